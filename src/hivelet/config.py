@@ -14,6 +14,7 @@ DEFAULTS = {
     "hive.auto.convert.join.noconditionaltask.size": "10000000",
     "hive.cbo.enable": "true",
     "hive.cli.errors.ignore": "false",
+    "hive.cli.print.escape.crlf": "false",
     "hive.cli.print.header": "false",
     "hive.default.fileformat": "TextFile",
     "hive.exec.compress.output": "false",

@@ -94,7 +94,7 @@ class QueryRows(Rows):
         return self._batches(self._items(lambda type: True), size)
 
     def text(self) -> Iterator[str]:
-        cells = ", '\t', ".join(f"coalesce({cell}, 'NULL')" for cell in self._items(lambda type: True))
+        cells = ", '\t', ".join(f"coalesce({cell}, 'NULL')" for cell in self._line_items())
         for batch in self._batches([f"concat({cells}, '\n')"], BATCH_ROWS):
             yield "".join([row[0] for row in batch])
 
@@ -106,7 +106,7 @@ class QueryRows(Rows):
             write(chunk)
 
         with self._restartable_until_begun():
-            stream_lines(self._database, self._select(self._items(lambda type: True)), forward)
+            stream_lines(self._database, self._select(self._line_items()), forward)
 
     def converted(self, convert: Callable[[str, t.DataType], str | None], size: int) -> Iterator[Sequence[Row]]:
         """Batches in which a column is the SQL that `convert` makes of it, or else printed.
@@ -142,6 +142,12 @@ class QueryRows(Rows):
 
         pairs = zip(self._names, self.fields, strict=True)
         return [(printed if as_text(field.type) else typed)(name, field.type) for name, field in pairs]
+
+    def _line_items(self) -> list[str]:
+        items = self._items(lambda type: True)
+        if self._settings.flag("hive.cli.print.escape.crlf"):
+            return [rf"replace(replace({item}, chr(10), '\n'), chr(13), '\r')" for item in items]
+        return items
 
     def _select(self, items: Sequence[str]) -> str:
         sql = f"SELECT {', '.join(items)} FROM {self._source}"

@@ -32,6 +32,17 @@ def test_a_failed_statement_stops_the_script_and_points_at_the_cause(cli):
     ]
 
 
+def test_line_ends_in_values_can_be_escaped(cli):
+    done = cli("-e", r"SET hive.cli.print.escape.crlf=true; SELECT 'a\nb\rc', array('a\nb'), 'x\\y', NULL")
+    assert done.stdout == 'a\\nb\\rc\t["a\\nb"]\tx\\y\tNULL\n'
+
+
+@pytest.mark.parametrize(("zone", "expected"), [("UTC", "394459200"), ("Asia/Shanghai", "394452000")])
+def test_the_hash_of_a_timestamp_follows_the_machine_and_not_the_session(cli, zone, expected):
+    script = "SET hive.local.time.zone=US/Pacific; SELECT hash(timestamp '2020-01-01 00:00:00')"
+    assert cli("-e", script, TZ=zone).stdout == f"{expected}\n"
+
+
 def test_hiverc_source_and_the_project_file(cli, tmp_path):
     (tmp_path / ".hiverc").write_text("SET hive.cli.print.header=true;")
     (tmp_path / "hivelet.toml").write_text('[variables]\nday = 20240212\n[settings]\nmy.key = "v"\n')

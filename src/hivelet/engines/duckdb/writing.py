@@ -37,7 +37,7 @@ def write_files(database: Database, sql: str, request: TableWrite) -> list[Writt
         layout_of(table, writing=True),
         f"({sql}) AS written({names})",
         values,
-        [*routes, _bucket_sql(table, settings)] if buckets else routes,
+        [*routes, _bucket_sql(table)] if buckets else routes,
         _order(table),
         os.path.join(request.directory, _WORK_DIRECTORY),
         len(keys),
@@ -81,14 +81,14 @@ def _positions(table: Table) -> dict[str, int]:
     return {column.name: index for index, column in enumerate(table.columns)}
 
 
-def _bucket_sql(table: Table, settings: Settings) -> str:
+def _bucket_sql(table: Table) -> str:
     from hivelet.functions.digests import bucket_hash_sql
 
     assert table.bucketing is not None
     positions = [_positions(table)[name] for name in table.bucketing.columns]
     version = 2 if table.properties.get("bucketing_version") == "2" else 1
     types = [table.columns[position].type for position in positions]
-    hashed = bucket_hash_sql([f"d{position}" for position in positions], types, version, settings)
+    hashed = bucket_hash_sql([f"d{position}" for position in positions], types, version)
     return f"((({hashed}) & 2147483647) % {table.bucketing.buckets})"
 
 

@@ -55,7 +55,7 @@ class Output:
             types = {column.name: column.type for column in table.columns}
             version = 2 if table.properties.get("bucketing_version") == "2" else 1
             columns = table.bucketing.columns
-            hashed = bucket_hash_sql([values[c] for c in columns], [types[c] for c in columns], version, settings)
+            hashed = bucket_hash_sql([values[c] for c in columns], [types[c] for c in columns], version)
             routes[_BUCKET] = f"({hashed} & 2147483647) % {self._buckets}"
             order = [f"{values[name]} {'ASC' if ascends else 'DESC'}" for name, ascends in table.bucketing.sorted_by]
         self._routes = list(routes)

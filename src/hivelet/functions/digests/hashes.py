@@ -22,9 +22,9 @@ _MASK = 0xFFFFFFFF
 _BILLION = 1_000_000_000
 
 
-def bucket_hash_sql(sqls: Sequence[str], types: Sequence[t.DataType], version: int, settings: Settings) -> str:
+def bucket_hash_sql(sqls: Sequence[str], types: Sequence[t.DataType], version: int) -> str:
     """INTEGER SQL for the hash of a row's bucketing columns."""
-    hashes = [_hash(sql, type, version, settings) for sql, type in zip(sqls, types, strict=True)]
+    hashes = [_hash(sql, type, version) for sql, type in zip(sqls, types, strict=True)]
     return f"CAST((({_combined(hashes)} + 2147483648) & {_MASK}) - 2147483648 AS INTEGER)"
 
 
@@ -34,7 +34,7 @@ def bucket_hash_sql(sqls: Sequence[str], types: Sequence[t.DataType], version: i
     examples={"hash(7)": "7", "hash('hive')": "3202928", "hash(1, 2, NULL)": "1023"},
 )
 def _hash_function(call: CallSite) -> Overload:
-    return Overload(call.types, t.INT, bucket_hash_sql(placeholders(call), call.types, 1, call.context.settings))
+    return Overload(call.types, t.INT, bucket_hash_sql(placeholders(call), call.types, 1))
 
 
 @function(
@@ -43,7 +43,7 @@ def _hash_function(call: CallSite) -> Overload:
     examples={"murmur_hash(1)": "1321152925", "murmur_hash(NULL)": "0"},
 )
 def _murmur_hash(call: CallSite) -> Overload:
-    return Overload(call.types, t.INT, bucket_hash_sql(placeholders(call), call.types, 2, call.context.settings))
+    return Overload(call.types, t.INT, bucket_hash_sql(placeholders(call), call.types, 2))
 
 
 def _combined(hashes: Sequence[str]) -> str:
@@ -59,24 +59,24 @@ def _folded(items: str, initial: int = 0, item: str = "x") -> str:
     return f"list_reduce({items}, lambda r, x: (r * 31 + {item}) & {_MASK}, {initial}::BIGINT)"
 
 
-def _hash(sql: str, type: t.DataType, version: int, settings: Settings) -> str:
+def _hash(sql: str, type: t.DataType, version: int) -> str:
     match type:
         case t.ArrayType(element):
-            result = _folded(f"list_transform({sql}, lambda e: {_hash('e', element, version, settings)})")
+            result = _folded(f"list_transform({sql}, lambda e: {_hash('e', element, version)})")
         case t.MapType(key, value):
             # Version 2 still hashes a map's values as version 1 does.
-            entry = f"xor({_hash('(e).key', key, version, settings)}, {_hash('(e).value', value, 1, settings)})"
+            entry = f"xor({_hash('(e).key', key, version)}, {_hash('(e).value', value, 1)})"
             result = f"CAST(list_sum(list_transform(map_entries({sql}), lambda e: {entry})) & {_MASK} AS BIGINT)"
         case t.StructType(fields):
-            members = [_hash(f"(s).{identifier(field.name)}", field.type, version, settings) for field in fields]
+            members = [_hash(f"(s).{identifier(field.name)}", field.type, version) for field in fields]
             result = let(_combined(members), s=sql)
         case t.UnionType(alternatives):
-            members = [_hash(f"(s).f{tag}", member, version, settings) for tag, member in enumerate(alternatives)]
+            members = [_hash(f"(s).f{tag}", member, version) for tag, member in enumerate(alternatives)]
             result = let(" + ".join(members), s=sql)
         case t.Primitive.VOID | t.Primitive.BOOLEAN | t.Primitive.TINYINT:
             result = sql
         case _:
-            result = _java_hash(sql, type, settings) if version == 1 else _murmur(sql, type, settings)
+            result = _java_hash(sql, type) if version == 1 else _murmur(sql, type)
     return f"coalesce(CAST({result} AS BIGINT), 0)"
 
 
@@ -104,7 +104,7 @@ def _of_timestamp(body: str, sql: str) -> str:
     return let(let(body, f=f"(n % {_BILLION} + {_BILLION}) % {_BILLION}"), n=instants.to_nanoseconds(sql))
 
 
-def _java_hash(sql: str, type: t.DataType, settings: Settings) -> str:
+def _java_hash(sql: str, type: t.DataType) -> str:
     match type:
         case t.Primitive.BIGINT:
             return _halves(sql)
@@ -123,11 +123,11 @@ def _java_hash(sql: str, type: t.DataType, settings: Settings) -> str:
             unscaled = let(f"sign(u) * {words}", u=f"CAST({_unscaled('d')} AS HUGEINT)")
             return let(f"31 * {unscaled} + strlen(d) - instr(d, '.')", d=_decimal_text(sql, type))
         case t.Primitive.TIMESTAMP:
-            # It hashes the java.sql.Timestamp of that wall-clock time, which depends on the time zone.
+            # It hashes the java.sql.Timestamp of that wall-clock time, which depends on the JVM's zone.
+            # hive.local.time.zone has no say, or two sessions would put one row in different buckets.
             wall_clock = instants.timestamp_sql("make_timestamp(CAST((n - f) // 1000 AS BIGINT))")
-            seconds = (
-                f"CAST(epoch_us({cast_sql(wall_clock, type, t.TIMESTAMPLOCALTZ, settings)}) // 1000000 AS HUGEINT)"
-            )
+            instant = cast_sql(wall_clock, type, t.TIMESTAMPLOCALTZ, Settings())
+            seconds = f"CAST(epoch_us({instant}) // 1000000 AS HUGEINT)"
             bits = f"CAST((({seconds} * {2**30} + f + {2**63}) & {2**64 - 1}) - {2**63} AS BIGINT)"
             return _of_timestamp(_halves(bits), sql)
         case t.Primitive.TIMESTAMPLOCALTZ:
@@ -139,7 +139,7 @@ def _java_hash(sql: str, type: t.DataType, settings: Settings) -> str:
     return sql
 
 
-def _murmur(sql: str, type: t.DataType, settings: Settings) -> str:
+def _murmur(sql: str, type: t.DataType) -> str:
     match type:
         case t.Primitive.BIGINT:
             return murmur.of_integer(sql, 8)
@@ -160,4 +160,4 @@ def _murmur(sql: str, type: t.DataType, settings: Settings) -> str:
             return murmur.of_bytes(_of_timestamp(serialised, sql))
         case t.Primitive.TIMESTAMPLOCALTZ:
             raise UnsupportedError(f"the Murmur hash of a {type} is not supported")
-    return murmur.of_integer(_java_hash(sql, type, settings), 4)
+    return murmur.of_integer(_java_hash(sql, type), 4)

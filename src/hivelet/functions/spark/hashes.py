@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hivelet.config import Settings
 from hivelet.functions.spark.casts import text_sql
 from hivelet.functions.spark.sql import each, fill, identifier, refusal, variable
 from hivelet.functions.spark.templates import BoundCall, template
@@ -15,11 +14,11 @@ _MURMUR_SEED = 104729
 
 @template("hash", "murmur_hash")
 def _hash_function(call: BoundCall) -> str:
-    return bucket_hash_sql(call.arguments, call.types, 1 if call.name == "hash" else 2, call.settings)
+    return bucket_hash_sql(call.arguments, call.types, 1 if call.name == "hash" else 2)
 
 
-def bucket_hash_sql(sqls: Sequence[str], types: Sequence[t.DataType], version: int, settings: Settings) -> str:
-    return _combined([_hash(sql, type, version, settings) for sql, type in zip(sqls, types, strict=True)])
+def bucket_hash_sql(sqls: Sequence[str], types: Sequence[t.DataType], version: int) -> str:
+    return _combined([_hash(sql, type, version) for sql, type in zip(sqls, types, strict=True)])
 
 
 def _combined(hashes: Sequence[str]) -> str:
@@ -32,12 +31,12 @@ def _folded(items: str, initial: int = 0) -> str:
     return f"aggregate({items}, {initial}, ({total}, {item}) -> {total} * 31 + {item})"
 
 
-def _hash(sql: str, type: t.DataType, version: int, settings: Settings) -> str:
+def _hash(sql: str, type: t.DataType, version: int) -> str:
     match type:
         case t.ArrayType(element):
-            result = _folded(each(sql, lambda item: _hash(item, element, version, settings)))
+            result = _folded(each(sql, lambda item: _hash(item, element, version)))
         case t.StructType(fields):
-            members = [_hash(f"{{0}}.{identifier(field.name)}", field.type, version, settings) for field in fields]
+            members = [_hash(f"{{0}}.{identifier(field.name)}", field.type, version) for field in fields]
             result = fill(_combined(members), sql)
         case t.Primitive.VOID | t.Primitive.BOOLEAN | t.Primitive.TINYINT:
             result = sql
