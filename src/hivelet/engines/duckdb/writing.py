@@ -111,7 +111,14 @@ def _arrange(
             f"{escape_path_name(key.name)}={escape_path_name(value)}" for key, value in zip(keys, values, strict=True)
         )
         directory = os.path.join(root, *steps)
-        os.makedirs(directory, exist_ok=True)
+        folder = os.path.dirname(members[0].path)
+        if keys and not buckets and folder != output.directory:
+            # The route has a folder to itself. Renaming that is quicker than making one and removing the other.
+            os.makedirs(os.path.dirname(directory), exist_ok=True)
+            os.rename(folder, directory)
+            members = [piece._replace(path=directory + piece.path.removeprefix(folder)) for piece in members]
+        else:
+            os.makedirs(directory, exist_ok=True)
         copies: Counter[int] = Counter()
         for index, piece in enumerate(members):
             number = int(piece.route[-1] or 0) if buckets else index

@@ -136,16 +136,15 @@ def _write_routed(database: Database, output: Output, items: Sequence[str], opti
 
 
 def _count_routes(database: Database, table: str, names: Sequence[str], dynamic_keys: int) -> dict[Route, int]:
-    if dynamic_keys:
-        limit = database.settings.number("hive.exec.max.dynamic.partitions")
-        partitions = f"SELECT DISTINCT {', '.join(names[:dynamic_keys])} FROM {table}"
-        if database.fetch(f"SELECT count(*) FROM ({partitions})")[0][0] > limit:
-            raise too_many_partitions(database.settings)
+    limit = database.settings.number("hive.exec.max.dynamic.partitions")
     texts = ", ".join(f"CAST({name} AS VARCHAR)" for name in names)
-    return {
-        row[:-1]: row[-1]
-        for row in database.fetch(f"SELECT {texts}, count(*) FROM {table} GROUP BY {', '.join(names)}")
-    }
+    partition = f"dense_rank() OVER (ORDER BY {', '.join(names[:dynamic_keys])})" if dynamic_keys else "0"
+    # Of the partitions past the limit, one is enough to fetch.
+    counted = f"SELECT {texts}, count(*), {partition} AS place FROM {table} GROUP BY {', '.join(names)}"
+    rows = database.fetch(f"FROM ({counted}) WHERE place <= {max(limit, 0) + 1}")
+    if dynamic_keys and any(place > limit for *_, place in rows):
+        raise too_many_partitions(database.settings)
+    return {tuple(route): count for *route, count, _ in rows}
 
 
 def _step(name: str, step: int) -> str:

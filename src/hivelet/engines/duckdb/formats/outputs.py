@@ -18,7 +18,7 @@ class Output(NamedTuple):
     values: Sequence[str]  # The names in it of the layout's columns.
     routes: Sequence[str]  # SQL for what decides a row's file: its dynamic keys, and then perhaps its bucket.
     order: Sequence[tuple[str, str]]  # The values by which each file is sorted, with ASC or DESC.
-    directory: str  # It exists, and the writer names the files in it as it likes.
+    directory: str  # It exists, and the writer names the files in it. A folder in it holds one route's files.
     dynamic_keys: int
 
 
