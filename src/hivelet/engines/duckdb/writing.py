@@ -111,8 +111,7 @@ def _arrange(
             f"{escape_path_name(key.name)}={escape_path_name(value)}" for key, value in zip(keys, values, strict=True)
         )
         directory = os.path.join(root, *steps)
-        folder = os.path.dirname(members[0].path)
-        if keys and not buckets and folder != output.directory:
+        if keys and not buckets and (folder := os.path.dirname(members[0].path)) != output.directory:
             # The route has a folder to itself. Renaming that is quicker than making one and removing the other.
             os.makedirs(os.path.dirname(directory), exist_ok=True)
             os.rename(folder, directory)
