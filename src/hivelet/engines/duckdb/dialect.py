@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from hivelet.engines.duckdb.database import Database
+from hivelet.engines.duckdb.sharing import with_shared
 from hivelet.engines.reads import Read
 from hivelet.engines.sql.queries import QueryWriter, name_of
 from hivelet.functions.casts import cast_sql, literal_sql
@@ -30,6 +31,18 @@ class DuckDBWriter(QueryWriter):
         self._database = database
         self._files = files
         self._stored = stored or {}
+        self._groupings: dict[str, set[str]] = {}
+
+    def statement(self, relation: r.Relation) -> str:
+        """As `query`, for a relation that is not part of another."""
+        sql = self.query(relation)
+        return with_shared(sql, self._groupings) if self._database.settings.flag("hivelet.optimize") else sql
+
+    def relation(self, relation: r.Relation, needed: Set[int]) -> str:
+        sql = super().relation(relation, needed)
+        if isinstance(relation, r.Aggregate) and not self._outer and EVALUATE_ONCE not in sql:
+            self._groupings[sql] = set(map(name_of, relation.columns))
+        return sql
 
     def query(self, relation: r.Relation) -> str:
         return f"SELECT * FROM {self._stored[relation]}" if relation in self._stored else super().query(relation)

@@ -31,7 +31,7 @@ class DuckDBEngine:
         return DuckDBWriter(self.database, reads, self._script_files(), self.stored)
 
     def rows(self, relation: Relation, reads: Mapping[int, Read]) -> str:
-        return self.writer(reads).query(relation)
+        return self.writer(reads).statement(relation)
 
     def write(self, relation: Relation, reads: Mapping[int, Read], request: TableWrite) -> list[Written]:
         from hivelet.engines.duckdb.writing import write_files
