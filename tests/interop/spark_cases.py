@@ -79,6 +79,13 @@ QUERIES = [
     "SELECT a.i, b.i FROM numbers a FULL JOIN numbers b ON a.i = b.b AND a.m > 0",
     "SELECT i FROM numbers a WHERE i NOT IN (SELECT b FROM numbers c WHERE c.m < a.m)",
     "SELECT i, (SELECT max(b) FROM numbers) FROM numbers WHERE EXISTS (SELECT 1 FROM words WHERE s = string(m))",
+    "SELECT i > 0, m > 1, grouping(i > 0), grouping(m > 1, i > 0) FROM numbers GROUP BY i > 0, m > 1 WITH CUBE",
+    "SELECT i FROM numbers GROUP BY i WITH ROLLUP",
+    "SELECT i, i IN (SELECT b FROM numbers) FROM numbers",
+    "SELECT i, i NOT IN (SELECT b FROM numbers WHERE b IS NOT NULL) FROM numbers",
+    "SELECT i, i IN (SELECT b FROM numbers WHERE b = 12345) FROM numbers",
+    "SELECT i FROM numbers WHERE NOT (i = 7 OR i IN (SELECT b FROM numbers))",
+    "SELECT a.i, b.i FROM numbers a LEFT JOIN numbers b ON nvl(a.i, 0.25 + rand() / 2) = b.b AND rand() < 2",
     "SELECT s, p, x FROM words LATERAL VIEW OUTER posexplode(split(s, ',')) v AS p, x",
     "SELECT i FROM numbers EXCEPT ALL SELECT b FROM numbers UNION SELECT 1",
 ]

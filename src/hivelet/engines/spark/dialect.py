@@ -34,6 +34,8 @@ class SparkWriter(QueryWriter):
         self._settings = settings
         self._evaluate = evaluate
         self._skipped = skipped
+        # Subqueries that Spark makes into semi joins and anti joins, where it treats NULL as SQL does.
+        self._whole_tests: set[int] = set()
 
     def literal(self, literal: e.Literal) -> str:
         return literal_sql(literal.value, literal.type, self._settings)
@@ -67,6 +69,41 @@ class SparkWriter(QueryWriter):
 
     def member(self, member: e.Member, base: str) -> str:
         return f"({base}).{identifier(member.name)}"
+
+    def subquery(self, subquery: e.Subquery) -> str:
+        sql = super().subquery(subquery)
+        if subquery.kind != "in" or id(subquery) in self._whole_tests:
+            return sql
+        # Anywhere else, Spark's IN gives FALSE where it should give NULL.
+        rows, (column,) = self.query(subquery.query), subquery.query.columns
+        has_null = f"EXISTS (SELECT 1 FROM ({rows}) WHERE {name_of(column)} IS NULL)"
+        is_null = f"{self.expression(subquery.operands[0])} IS NULL AND EXISTS ({rows})"
+        return f"(CASE WHEN {sql} THEN true WHEN NOT ({has_null} OR {is_null}) THEN false END)"
+
+    def _filter(self, filter: r.Filter, needed: Set[int]) -> str:
+        tests = (
+            test.arguments[0] if isinstance(test, e.Call) and test.name == "not" else test
+            for test in e.conjuncts(filter.condition)
+        )
+        enclosing, self._whole_tests = self._whole_tests, set(map(id, tests))
+        sql = super()._filter(filter, needed)
+        self._whole_tests = enclosing
+        return sql
+
+    def _join(self, join: r.Join, needed: Set[int]) -> str:
+        """Spark takes nothing volatile in ON, such as a key that is salted with rand(), so an input computes it."""
+        inputs = [join.left, join.right]
+
+        def computed_before(part: e.Expression) -> e.Expression | None:
+            for side, input in enumerate(inputs if e.is_volatile(part) else ()):
+                if e.column_ids(part) <= {column.id for column in input.columns}:
+                    column = e.new_column("drawn", part.type)
+                    inputs[side] = r.Project(input, (*input.columns, column), (*map(e.ColumnRef, input.columns), part))
+                    return e.ColumnRef(column)
+            return None
+
+        condition = join.condition and e.rewrite(join.condition, computed_before)
+        return super()._join(replace(join, left=inputs[0], right=inputs[1], condition=condition), needed)
 
     def scan(self, read: Read, columns: Sequence[e.Column]) -> str:
         return self.sources.select(read.request(columns), list(map(name_of, columns)))
@@ -109,7 +146,8 @@ class SparkWriter(QueryWriter):
         # Spark gives no grand total for no rows.
         total = super()._aggregate(replace(aggregate, input=r.Filter(aggregate.input, e.FALSE), sets=((),)), needed)
         is_empty = f"NOT EXISTS (SELECT 1 FROM {self.source(aggregate.input, frozenset())})"
-        return f"SELECT * FROM (({groups}) UNION ALL (SELECT * FROM ({total}) WHERE {is_empty}))"
+        kept = select_list(name_of(column) for column in aggregate.columns if column.id in needed)
+        return f"SELECT * FROM (SELECT {kept} FROM ({groups}) UNION ALL SELECT {kept} FROM ({total}) WHERE {is_empty})"
 
     def _over(self, call: e.GroupCall, computed: dict[e.Expression, e.Column]) -> str:
         assert call.over is not None

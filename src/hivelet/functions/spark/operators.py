@@ -99,3 +99,12 @@ def _branches(call: BoundCall) -> str:
 @template("greatest", "least")
 def _extreme(call: BoundCall) -> str:
     return f"CASE WHEN {' AND '.join(f'{value} IS NOT NULL' for value in call.arguments)} THEN {native(call)} END"
+
+
+@template("grouping")
+def _grouping(call: BoundCall) -> str:
+    """The binder passes GROUPING__ID, and then the place in it of each key's bit."""
+    bits, *shifts = call.arguments
+    return " + ".join(
+        f"shiftleft(shiftright({bits}, {shift}) & 1, {weight})" for weight, shift in enumerate(reversed(shifts))
+    )
