@@ -156,6 +156,14 @@ def test_orc_by_name_or_position(session, tmp_path):
     assert rows(session, table) == [(1, "x", None), (2, "y", None)]
 
 
+def test_orc_converts_to_text_by_its_own_rules(session, tmp_path):
+    whole = datetime(2024, 2, 1, 9, 30, tzinfo=UTC)
+    stored = [(b"n\xda", whole), (b"", whole.replace(microsecond=250_000))]
+    files = {"f": orc("struct<b:binary,t:timestamp>", stored)}
+    table = external(session, tmp_path, "b STRING, t STRING", "STORED AS ORC", files)
+    assert sorted(rows(session, table)) == [("", "2024-02-01 09:30:00.25"), ("6e da", "2024-02-01 09:30:00.0")]
+
+
 def test_orc_that_arrow_cannot_read(session, tmp_path):
     far = datetime(9999, 12, 31, tzinfo=UTC)
     files = {

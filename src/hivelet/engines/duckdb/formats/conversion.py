@@ -25,7 +25,7 @@ class Conversion(NamedTuple):
     by_name: bool = False  # How a struct's fields are matched.
     checked: bool = False  # Whether an integer too large for its type is NULL, as in ORC and Parquet, or wraps.
     zone: str = "UTC"  # The zone in which an instant is read as a timestamp.
-    widens_as_printed: bool = False  # ORC reads the FLOAT 0.1 as the DOUBLE 0.1.
+    as_orc: bool = False  # ORC converts by rules of its own (ConvertTreeReaderFactory).
     timestamp_formats: str | None = None
 
     def about(self, column: t.Field, request: Request) -> Conversion:
@@ -79,10 +79,19 @@ class Conversion(NamedTuple):
             from hivelet.engines.duckdb.formats.timestamp_formats import standard_text
 
             sql = f"coalesce({standard_text(sql, self.timestamp_formats)}, {sql})"
-        is_widened_float = self.widens_as_printed and stored is t.FLOAT and target is t.DOUBLE
+        if self.as_orc and t.is_text(target) and stored in (t.BINARY, t.TIMESTAMP):
+            return cast_sql(self._orc_text(sql, stored), t.STRING, target, self.settings)
+        # ORC reads the FLOAT 0.1 as the DOUBLE 0.1.
+        is_widened_float = self.as_orc and stored is t.FLOAT and target is t.DOUBLE
         if is_widened_float or not can_cast(stored, target):
             return cast_sql(cast_sql(sql, stored, t.STRING, self.settings), t.STRING, target, self.settings)
         return cast_sql(sql, stored, target, self.settings)
+
+    def _orc_text(self, sql: str, stored: t.DataType) -> str:
+        """Bytes as `6e 29`, and a timestamp as java.sql.Timestamp prints it, always with a fraction."""
+        if stored is t.BINARY:
+            return rf"rtrim(regexp_replace(lower(hex({sql})), '..', '\0 ', 'g'))"
+        return rf"regexp_replace({cast_sql(sql, stored, t.STRING, self.settings)}, ':\d\d$', '\0.0')"
 
 
 def find_field(fields: tuple[t.Field, ...], name: str) -> int | None:
