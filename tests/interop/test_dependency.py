@@ -9,6 +9,7 @@ import pytest
 import hivelet
 
 from ..properties.random_joins import DAYS, TABLES, random_query
+from ..unit.test_cost_based_rules import RULES, days_read
 from .reference.hive import HiveError
 
 QUERIES = int(os.environ.get("HIVELET_QUERIES", "60"))
@@ -76,11 +77,17 @@ def test_everyday_queries(real_hive, tables, cost_based):
     assert compare(real_hive, tables, EVERYDAY, cost_based) == (EVERYDAY, [])
 
 
-@pytest.mark.parametrize("cost_based", ["true", "false"])
-def test_random_joins(real_hive, tables, cost_based):
+def test_the_answers_recorded_for_each_rule(real_hive, tables):
+    real_hive.sql("SET hive.cbo.enable=true")
+    answers = {name: days_read(real_hive.sql(f"EXPLAIN DEPENDENCY {query}")[0]) for name, (query, _) in RULES.items()}
+    assert answers == {name: recorded for name, (_, recorded) in RULES.items()}
+
+
+@pytest.mark.parametrize(("cost_based", "floor"), [("true", 0.98), ("false", 0.9)])
+def test_random_joins(real_hive, tables, cost_based, floor):
     """The floor guards what has been reached: docs/plan.md says which kinds of query still differ."""
     queries = [random_query(random.Random(FIRST_SEED + number)) for number in range(QUERIES)]
     planned, differing = compare(real_hive, tables, queries, cost_based)
     print(f"hive.cbo.enable={cost_based}: {len(planned) - len(differing)} of {len(planned)} agree")
     assert len(planned) >= 0.9 * QUERIES
-    assert len(differing) <= 0.1 * len(planned), "\n".join(differing)
+    assert len(differing) <= (1 - floor) * len(planned), "\n".join(differing)

@@ -6,12 +6,12 @@ from collections.abc import Set
 
 from hivelet.plan import expressions as e
 
-_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
-_STRONG = (*_COMPARISONS, "not", "isnotnull", "+", "-", "*", "/", "negative")
+# The only functions that Calcite's class Strong knows to give NULL for a NULL argument.
+STRONG = ("=", "<>", "<", "<=", ">", ">=", "not", "like", "+", "-", "*", "/", "negative")
 
 
 def is_strong(value: e.Expression, null: Set[int]) -> bool:
-    """Strong.isNull, which decides whether an outer join becomes inner. IN, BETWEEN, LIKE and functions are opaque."""
+    """Strong.isNull, which decides whether an outer join becomes inner. IN, BETWEEN and functions are opaque."""
     match value:
         case e.ColumnRef(column):
             return column.id in null
@@ -19,7 +19,7 @@ def is_strong(value: e.Expression, null: Set[int]) -> bool:
             return (any if connective == "and" else all)(is_strong(operand, null) for operand in operands)
         case e.Call("not", (e.Call("isnull", (operand,)),)) | e.Cast(operand):
             return is_strong(operand, null)
-        case e.Call(name, arguments) if name in _STRONG:
+        case e.Call(name, arguments) if name in STRONG or name == "isnotnull":
             return any(is_strong(argument, null) for argument in arguments)
     return False
 
@@ -29,13 +29,3 @@ def carries_facts(condition: e.Expression) -> bool:
     if not isinstance(condition, e.Call) or len(e.column_ids(condition)) < 2:
         return True
     return all(isinstance(argument, e.ColumnRef) or not e.column_ids(argument) for argument in condition.arguments)
-
-
-def can_be_factored(condition: e.Expression) -> bool:
-    """HivePreFilteringRule takes an OR apart only if it holds nothing but columns compared with constants."""
-    match condition:
-        case e.Logical(operands=operands):
-            return all(map(can_be_factored, operands))
-        case e.Call(name, arguments) if name in _COMPARISONS:
-            return {type(argument) for argument in arguments} == {e.ColumnRef, e.Literal}
-    return isinstance(condition, e.Call) and condition.name in ("in", "between")

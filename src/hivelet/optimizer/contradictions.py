@@ -14,7 +14,7 @@ from hivelet.plan.logic import rejects_nulls
 from hivelet.plan.walk import rebuild, relations_in
 from hivelet.types import model as t
 
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "<>": operator.ne,
     "<": operator.lt,
@@ -22,7 +22,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+NEGATED = {"=": "<>", "<>": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def is_never_true(condition: e.Expression) -> bool:
@@ -32,8 +32,8 @@ def is_never_true(condition: e.Expression) -> bool:
             return value is None or value is False
         case e.Logical(connective, operands):
             return (any if connective == "and" else all)(map(is_never_true, operands))
-        case e.Call(name, (e.Literal() as left, e.Literal() as right)) if name in _COMPARISONS:
-            return _is_exact(left) and left.type == right.type and not _COMPARISONS[name](left.value, right.value)
+        case e.Call(name, (e.Literal() as left, e.Literal() as right)) if name in COMPARISONS:
+            return is_exact(left) and left.type == right.type and not COMPARISONS[name](left.value, right.value)
     return False
 
 
@@ -56,7 +56,7 @@ def are_contradictory(conditions: Sequence[e.Expression], later: Sequence[e.Expr
     return any(map(_leave_no_value, bounds.values()))
 
 
-def _is_exact(literal: e.Literal) -> bool:
+def is_exact(literal: e.Literal) -> bool:
     return literal.value is not None and (literal.type is t.STRING or literal.type in t.INTEGER_BITS)
 
 
@@ -64,9 +64,9 @@ def _bound(condition: e.Expression) -> tuple[int, str, Any] | None:
     """The column, comparison and constant of a test such as `k > 1`."""
     match condition:
         case e.Call("not", (negated,)) if bound := _bound(negated):
-            return bound[0], _NEGATED[bound[1]], bound[2]
-        case e.Call(name, (e.ColumnRef(column), e.Literal() as constant)) if name in _COMPARISONS:
-            if _is_exact(constant) and constant.type == column.type:
+            return bound[0], NEGATED[bound[1]], bound[2]
+        case e.Call(name, (e.ColumnRef(column), e.Literal() as constant)) if name in COMPARISONS:
+            if is_exact(constant) and constant.type == column.type:
                 return column.id, name, constant.value
     return None
 
@@ -74,7 +74,7 @@ def _bound(condition: e.Expression) -> tuple[int, str, Any] | None:
 def _leave_no_value(bounds: list[tuple[str, Any]]) -> bool:
     for name, value in bounds:
         if name == "=":
-            return not all(_COMPARISONS[other](value, limit) for other, limit in bounds)
+            return not all(COMPARISONS[other](value, limit) for other, limit in bounds)
     low = max(((value, name == ">") for name, value in bounds if name in (">", ">=")), default=None)
     high = min(((value, name == "<=") for name, value in bounds if name in ("<", "<=")), default=None)
     return low is not None and high is not None and low >= high

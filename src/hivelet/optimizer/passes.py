@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from functools import cached_property
 
 from hivelet.config import Settings
 from hivelet.optimizer.abilities import Abilities, Model, abilities_of_hive
@@ -16,17 +16,33 @@ from hivelet.plan.walk import relations_in, scans_in
 _MAX_ROUNDS = 4
 
 
-class Optimized(NamedTuple):
-    relation: Relation
-    trace: Trace
+class Optimized:
+    """A plan as Hive would have it, and the trace that explains it.
+
+    The trace starts as the pushdown's, which is all that `check` reads. Asking for `relation` replays Hive's
+    cost-based rules, and amends the trace wherever they end up with other partitions. So to explain what a scan
+    reads, take the scan from `relation` first.
+    """
+
+    def __init__(self, bound: Relation, abilities: Abilities) -> None:
+        self.trace = Trace()
+        self._bound, self._abilities = bound, abilities
+        self._pushed = _settled(bound, abilities, self.trace)
+
+    @cached_property
+    def relation(self) -> Relation:
+        pushed, model = self._pushed, self._abilities.model
+        if model is Model.COST_BASED and _joins_partitions(self._bound):
+            # Importing the replay would add to the start-up of every statement.
+            from hivelet.optimizer.replay.corrections import corrected
+
+            pushed = corrected(self._bound, pushed, self._abilities, self.trace)
+        return without_unused_scans(pushed, under_filters=model is Model.CLASSIC)
 
 
 def as_hive_would(relation: Relation, settings: Settings) -> Optimized:
     """With Hive's misses. It drives EXPLAIN, `plan`, `check` and the budgets."""
-    trace = Trace()
-    abilities = abilities_of_hive(relation, settings)
-    pushed = _settled(relation, abilities, trace)
-    return Optimized(without_unused_scans(pushed, under_filters=abilities.model is Model.CLASSIC), trace)
+    return Optimized(relation, abilities_of_hive(relation, settings))
 
 
 def for_execution(relation: Relation, settings: Settings) -> Relation:
@@ -39,7 +55,7 @@ def for_execution(relation: Relation, settings: Settings) -> Relation:
 def _settled(relation: Relation, abilities: Abilities, trace: Trace) -> Relation:
     """What one round pushes into a join's input, or learns by making that join inner, the next can carry across."""
     pushed = Pushdown(abilities, trace).push(relation)
-    if abilities.model is Model.CLASSIC or not _worth_another_round(relation):
+    if abilities.model is Model.CLASSIC or not _joins_partitions(relation):
         return pushed
     bound = {scan.identity: scan for scan in scans_in(relation)}
     for _ in range(1, _MAX_ROUNDS):
@@ -59,6 +75,6 @@ def _settled(relation: Relation, abilities: Abilities, trace: Trace) -> Relation
     return pushed
 
 
-def _worth_another_round(relation: Relation) -> bool:
+def _joins_partitions(relation: Relation) -> bool:
     has_join = any(isinstance(operator, Join) for operator in relations_in(relation))
     return has_join and any(scan.table.partition_keys for scan in scans_in(relation))

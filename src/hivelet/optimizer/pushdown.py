@@ -73,7 +73,7 @@ class Pushdown:
             case r.Sort():
                 return replace(relation, input=self.push(relation.input, moving, above))
             case r.Window():
-                shared = _shared_partition_keys(relation) if self._can.passes_windows else set()
+                shared = shared_partition_keys(relation) if self._can.passes_windows else set()
                 return self._passing(relation, moving, shared, Reason.WINDOW)
             case r.Generate():
                 return self._passing(relation, moving, ids_of(relation.input), Reason.GENERATED)
@@ -392,7 +392,7 @@ def _spares_no_subtotal(condition: e.Expression, aggregate: r.Aggregate) -> bool
     return all(not ids or rejects_nulls(condition, ids) for ids in left_out)
 
 
-def _shared_partition_keys(window: r.Window) -> set[int]:
+def shared_partition_keys(window: r.Window) -> set[int]:
     partitions = (call.over.partition_by if call.over else () for _, call in window.calls)
     return set.intersection(*({key.column.id for key in keys if isinstance(key, e.ColumnRef)} for keys in partitions))
 

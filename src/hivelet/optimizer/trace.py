@@ -42,6 +42,7 @@ class Reason(Enum):
     COMPUTED = "without its cost-based optimizer, Hive does not push a test of a computed column into a subquery"
     BESIDE_VOLATILE = "Hive moves nothing out of, or through, a condition that is not deterministic"
     OR_IN_ON = "without its cost-based optimizer, Hive does not push an OR out of an outer join's ON"
+    LOST = "Hive's cost-based optimizer loses it on the way to this table"
     DISABLED = "hive.optimize.ppd is false"
 
 

@@ -76,6 +76,9 @@ def select_partitions(
     if defaults and not all(map(_is_plain_comparison, conditions)):
         rejected = set(defaults) - set(_passing(database, sql_of, keys, defaults, conditions, default_is_text=False))
         chosen = [values for values in chosen if values not in rejected]
+    if as_hive and chosen:
+        # Hive has folded away a constant that is true, so it is no partition filter to strict mode.
+        tests = {predicate: test for predicate, test in tests.items() if e.column_ids(test)}
     return Selection(chosen, tests)
 
 
