@@ -83,7 +83,7 @@ def test_the_answers_recorded_for_each_rule(real_hive, tables):
     assert answers == {name: recorded for name, (_, recorded) in RULES.items()}
 
 
-@pytest.mark.parametrize(("cost_based", "floor"), [("true", 0.98), ("false", 0.9)])
+@pytest.mark.parametrize(("cost_based", "floor"), [("true", 0.99), ("false", 0.9)])
 def test_random_joins(real_hive, tables, cost_based, floor):
     """The floor guards what has been reached: docs/plan.md says which kinds of query still differ."""
     queries = [random_query(random.Random(FIRST_SEED + number)) for number in range(QUERIES)]
