@@ -11,7 +11,7 @@ from hivelet.check.costs import Costs, Reading
 from hivelet.check.findings import Finding
 from hivelet.check.partitions import USUAL_NAMES, Partitioning
 from hivelet.config import Settings
-from hivelet.optimizer.passes import as_hive_would
+from hivelet.optimizer.passes import trace_of_pushdown
 from hivelet.optimizer.trace import Trace
 from hivelet.plan import expressions as e
 from hivelet.plan import relations as r
@@ -47,7 +47,7 @@ class CheckedQuery:
 
     @cached_property
     def trace(self) -> Trace:
-        return as_hive_would(self.relation, self.situation.settings).trace
+        return trace_of_pushdown(self.relation, self.situation.settings)
 
     @cached_property
     def lineage(self) -> Lineage:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from typing import NamedTuple
 
 from hivelet.config import Settings
 from hivelet.optimizer.abilities import Abilities, Model, abilities_of_hive
@@ -16,33 +16,28 @@ from hivelet.plan.walk import relations_in, scans_in
 _MAX_ROUNDS = 4
 
 
-class Optimized:
-    """A plan as Hive would have it, and the trace that explains it.
-
-    The trace starts as the pushdown's, which is all that `check` reads. Asking for `relation` replays Hive's
-    cost-based rules, and amends the trace wherever they end up with other partitions. So to explain what a scan
-    reads, take the scan from `relation` first.
-    """
-
-    def __init__(self, bound: Relation, abilities: Abilities) -> None:
-        self.trace = Trace()
-        self._bound, self._abilities = bound, abilities
-        self._pushed = _settled(bound, abilities, self.trace)
-
-    @cached_property
-    def relation(self) -> Relation:
-        pushed, model = self._pushed, self._abilities.model
-        if model is Model.COST_BASED and _joins_partitions(self._bound):
-            # Importing the replay would add to the start-up of every statement.
-            from hivelet.optimizer.replay.corrections import corrected
-
-            pushed = corrected(self._bound, pushed, self._abilities, self.trace)
-        return without_unused_scans(pushed, under_filters=model is Model.CLASSIC)
+class Optimized(NamedTuple):
+    relation: Relation
+    trace: Trace
 
 
 def as_hive_would(relation: Relation, settings: Settings) -> Optimized:
-    """With Hive's misses. It drives EXPLAIN, `plan`, `check` and the budgets."""
-    return Optimized(relation, abilities_of_hive(relation, settings))
+    """With Hive's misses. It drives EXPLAIN, `plan` and the budgets."""
+    trace, abilities = Trace(), abilities_of_hive(relation, settings)
+    pushed = _settled(relation, abilities, trace)
+    if abilities.model is Model.COST_BASED and _joins_partitions(relation):
+        # Importing the replay would add to the start-up of every statement.
+        from hivelet.optimizer.replay.corrections import corrected
+
+        pushed = corrected(relation, pushed, abilities, trace)
+    return Optimized(without_unused_scans(pushed, under_filters=abilities.model is Model.CLASSIC), trace)
+
+
+def trace_of_pushdown(relation: Relation, settings: Settings) -> Trace:
+    """For `check`, whose findings should not hang on the order in which one release fires its rules."""
+    trace = Trace()
+    _settled(relation, abilities_of_hive(relation, settings), trace)
+    return trace
 
 
 def for_execution(relation: Relation, settings: Settings) -> Relation:

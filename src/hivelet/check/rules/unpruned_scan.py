@@ -6,7 +6,7 @@ from hivelet.catalog.marks import declares_partitioning
 from hivelet.check.findings import Finding, Severity, rule
 from hivelet.check.query import CheckedQuery
 from hivelet.optimizer.abilities import Abilities
-from hivelet.optimizer.passes import as_hive_would
+from hivelet.optimizer.passes import trace_of_pushdown
 from hivelet.optimizer.pushdown import Pushdown
 from hivelet.optimizer.trace import Reason, Trace
 from hivelet.plan import expressions as e
@@ -71,7 +71,7 @@ def _explained(query: CheckedQuery) -> set[int]:
     for finding in query.findings:
         mended = finding.mended(mended) if finding.mended else mended
     if mended is not query.relation:
-        explained |= query.partitioning.pruned(as_hive_would(mended, query.situation.settings).trace)
+        explained |= query.partitioning.pruned(trace_of_pushdown(mended, query.situation.settings))
     return explained
 
 
