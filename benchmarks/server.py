@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.serving import Client, server_process
+from tests.serving import Client, eventually, server_process
 
 from . import tables
 from .harness import Row
@@ -37,6 +37,12 @@ def server(data):
 
 def megabytes(process, field):
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024 / 1e6
+
+
+def megabytes_at_rest(process):
+    """Once the sessions of the clients that have left are closed, and their threads gone."""
+    eventually(lambda: len(list(Path(f"/proc/{process.pid}/task").iterdir())) == 1)
+    return megabytes(process, "VmRSS")
 
 
 def mixed_statements(port, count):
@@ -97,7 +103,7 @@ def measure(bench):
         yield Row("A small query's 95th percentile beside a 20M-row join", "alone", *beside_a_scan(port), 5, "ms")
     with server(data) as (process, port):
         mixed_statements(port, STATEMENTS // 5)
-        warm = megabytes(process, "VmRSS")
+        warm = megabytes_at_rest(process)
         mixed_statements(port, STATEMENTS)
         work = f"Memory after {STATEMENTS:,} more statements from {CLIENTS} clients"
-        yield Row(work, f"after the first {STATEMENTS // 5:,}", megabytes(process, "VmRSS"), warm, 1.1, "MB")
+        yield Row(work, f"after the first {STATEMENTS // 5:,}", megabytes_at_rest(process), warm, 1.1, "MB")

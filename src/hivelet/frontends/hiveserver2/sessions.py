@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import gc
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -125,3 +127,11 @@ class Sessions:
                 session.close()
             finally:
                 self._places.release()
+                _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Old sessions are cycles that Python seldom looks at, and glibc keeps what each thread has freed."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
