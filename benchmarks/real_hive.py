@@ -56,12 +56,6 @@ def measure(bench):
         f"CREATE EXTERNAL TABLE {name} ({tables.COLUMNS}) STORED AS PARQUET LOCATION '{folder / name}';"
         for name in ("a_parquet", "b_parquet")
     )
-    both_cores = {
-        "mapreduce.local.map.tasks.maximum": 2,
-        "mapreduce.local.reduce.tasks.maximum": 2,
-        "mapreduce.job.reduces": 2,
-    }
-    times = race(
-        bench.hivelet(folder / "warehouse", query), cold(declared + query, large=True, settings=both_cores), runs=1
-    )
-    yield Row("Join and count(distinct) over 20M rows, Parquet", PEER, *times)
+    # It runs one task at a time. Local tasks share one copy of the plan, and two at once garble each other's rows.
+    times = race(bench.hivelet(folder / "warehouse", query), cold(declared + query, large=True), runs=1)
+    yield Row("Join and count(distinct) over 20M rows, Parquet", f"{PEER}, one task at a time", *times)

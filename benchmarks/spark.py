@@ -1,5 +1,6 @@
 """Spark in local mode: as hivelet's engine, and as the peer of the local engine."""
 
+import os
 import sys
 
 from .harness import HIVELET, Row, race
@@ -23,6 +24,7 @@ for row in SparkSession.builder.master("local[*]").config(map={OPTIONS}).getOrCr
 
 
 def measure(bench):
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     by_hand = bench.process(sys.executable, "-c", _BY_HAND, "select 1")
     yield Row("`select 1`", "Spark", *race(bench.hivelet("none", "select 1"), by_hand, runs=2))
 

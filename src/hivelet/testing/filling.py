@@ -165,7 +165,8 @@ class _Values:
             raise Error(f"{place}: {value!r:.100} is too long for {type}")
         if t.is_integer(type) and isinstance(value, float | str) and str(value).partition(".")[2].strip("0 "):
             raise Error(f"{place}: {value!r:.100} is not {type}")
-        if (t.is_numeric(type) or t.is_temporal(type)) and not isinstance(value, bool):
+        fits = t.is_integer(type) and isinstance(value, int) and value.bit_length() < t.INTEGER_BITS[type]
+        if (t.is_numeric(type) or t.is_temporal(type)) and not isinstance(value, bool) and not fits:
             self._doubtful.append(
                 (str(int(value) if t.is_integer(type) and isinstance(value, float) else value), type, place)
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from hivelet.engines.duckdb.connecting import connect_ahead
 from hivelet.project import find_project
 from hivelet.results import Result
 from hivelet.session import Session, open_state
@@ -17,16 +18,19 @@ from hivelet.syntax.script import read_script
 from hivelet.testing import comparing, filling
 
 _SCRIPT_SUFFIXES = (".hql", ".sql", ".q", ".ddl")
+# Waking other threads takes longer than a test's queries do.
+_FOR_FEW_ROWS = {"hivelet.threads": "1"}
 
 
 class Hive(Session):
     """A session with the variables, settings and stand-ins of the project around `folder`, but not its tables."""
 
     def __init__(self, warehouse: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> None:
+        connect_ahead()
         self._folder = Path(folder)
         project = find_project(os.fspath(folder))
         settings = {key: value for key, value in project.table("settings").items() if key != "hive.metastore.uris"}
-        state = open_state(os.fspath(warehouse), project.table("variables"), settings)
+        state = open_state(os.fspath(warehouse), project.table("variables"), _FOR_FEW_ROWS | settings)
         state.encoding = project.values.get("encoding", state.encoding)
         register_configured(state.routines, project.values.get("functions", {}), project.folder)
         super().__init__(state)

@@ -26,8 +26,10 @@ def connect_ahead() -> None:
         with suppress(duckdb.Error):
             _spares.append(duckdb.connect(config=_CONFIGURATION))
 
-    _openers.append(threading.Thread(target=open_spare))
-    _openers[-1].start()
+    if not _openers and not _spares:
+        opener = threading.Thread(target=open_spare)
+        opener.start()
+        _openers.append(opener)
 
 
 def connect() -> duckdb.DuckDBPyConnection:

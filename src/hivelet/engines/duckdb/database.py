@@ -21,6 +21,8 @@ from hivelet.functions import sql as symbols
 from hivelet.source.errors import CancelledError, Error, ExecutionError, InternalError, UnsupportedError
 
 _MAY_BE_DAMAGE = (duckdb.Error, duckdb.InvalidInputException, duckdb.InternalException)
+# DuckDB counts only its buffers against its limit, and the process needs room for the rest.
+_ENGINE_SHARE_OF_MEMORY = 0.8
 _ERROR_KIND = re.compile(r"^[\w ]+ Error: ")
 
 
@@ -161,7 +163,8 @@ class Database:
             limits = (self.settings.number(key) if self.settings.text(key) else 0, self.ceilings.get(key, 0))
             amount = min((limit for limit in limits if limit > 0), default=0)
             if amount != self._applied.get(key, 0):
-                self.connection.execute(f"SET {option} = '{amount}{unit}'" if amount > 0 else f"RESET {option}")
+                share = int(amount * _ENGINE_SHARE_OF_MEMORY) if unit else amount
+                self.connection.execute(f"SET {option} = '{share}{unit}'" if amount > 0 else f"RESET {option}")
                 self._applied[key] = amount
 
 
