@@ -41,15 +41,26 @@ def fixture_test():
         return sorted(hive.sql(CHECK).to_text().splitlines())
 
 
-def measure(bench):
-    yield Row("`select 1`", PEER, *race(bench.hivelet("none", "select 1"), cold("select 1"), runs=2))
-
+def job_test():
+    """The sides do not take turns, since a JVM goes on compiling for seconds after its answer."""
     orders, users = ", ".join(str(row[:3]) for row in ORDERS), ", ".join(map(str, USERS))
     fill = f"INSERT INTO orders PARTITION (dt = 'd1') VALUES {orders}; INSERT INTO users VALUES {users};"
     drop = "DROP TABLE orders; DROP TABLE users; DROP TABLE sales"
+    expected = fixture_test()
+
+    def test_on(hive):
+        assert sorted(hive.sql(f"{TABLES}{fill}{JOB}{CHECK}; {drop}")) == expected
+
+    (ours,) = race(fixture_test, runs=10)
     with Hive() as hive:
-        times = race(fixture_test, lambda: sorted(hive.sql(f"{TABLES}{fill}{JOB}{CHECK}; {drop}")), runs=6)
-    yield Row("A test of one job over two tables, both sides warm", PEER, *times, 1 / 20)
+        (theirs,) = race(lambda: test_on(hive), runs=10)
+    return Row("A test of one job over two tables, both sides warm", PEER, ours, theirs, 1 / 20)
+
+
+def measure(bench):
+    yield Row("`select 1`", PEER, *race(bench.hivelet("none", "select 1"), cold("select 1"), runs=2))
+
+    yield job_test()
 
     folder, query = large_pair(bench), LARGE_JOIN.format("a_parquet", "b_parquet")
     declared = "".join(

@@ -65,9 +65,14 @@ def select_partitions(
 
         sql_of = DuckDBWriter(database, {}).expression
     conditions = [part for test in tests.values() for part in e.conjuncts(test)]
-    candidates = catalog.partition_values(scan.table, list(_ranges(scan, conditions)))
+    ranges = list(_ranges(scan, conditions))
+    candidates = catalog.partition_values(scan.table, ranges)
     if not conditions or not candidates:
         return Selection(candidates, tests)
+    if len(ranges) == len(conditions) and all(wanted.among for wanted in ranges):
+        # The commonest filter only lists texts, and needs no engine. A catalog may have given too many.
+        lists = [(wanted.key, set(wanted.among or ())) for wanted in ranges]
+        return Selection([values for values in candidates if all(values[key] in texts for key, texts in lists)], tests)
     keys = scan.partition_columns
     chosen = _passing(database, sql_of, keys, candidates, conditions, default_is_text=True, keep_null=as_hive)
     # Hive's metastore compares a string key's default partition as its text, and that is also how its rows read.
