@@ -82,6 +82,17 @@ def test_the_incidents_give_hives_rows_and_partitions(real, reader, name):
     assert planned == sorted(result.partitions) == partitions_hive_reads(real, INCIDENTS[name])
 
 
+def test_diff_explains_an_incident_from_the_metastore(real, metastore, hdfs, cli, tmp_path):
+    for name in ("reviews-where", "reviews-on"):
+        (tmp_path / f"{name}.hql").write_text(INCIDENTS[name])
+    files = ("reviews-where.hql", "reviews-on.hql", "--witness", "witness.hql")
+    done = cli("diff", "--metastore", metastore.uri, *files, HADOOP_CONF_DIR=str(hdfs.conf))
+    assert done.returncode == 1, done.stderr
+    assert "r.dt = '2013-07-24'" in done.stdout
+    witnessed = cli("-S", "-f", "witness.hql")
+    assert witnessed.returncode == 0, witnessed.stderr
+
+
 @pytest.mark.parametrize(
     ("format", "root"), [("textfile", "hdfs"), ("orc", "hdfs"), ("parquet", "hdfs"), ("orc", "s3")]
 )
