@@ -259,7 +259,8 @@ def test_spark_connect(local, warehouse):
 def test_losing_workers(cluster, spark, local):
     """It ends the cluster, so it comes last."""
     first, second = cluster[1]
-    query = slow_rows(local, "survivors", 700)
+    # Spark's status can be seconds late, and the tasks must still be running when it shows them.
+    query = slow_rows(local, "survivors", 2000)
     assert first.has_executor()
     assert second.has_executor()
     with ThreadPoolExecutor(1) as pool:
@@ -267,13 +268,13 @@ def test_losing_workers(cluster, spark, local):
         await_tasks(spark, running)
         first.kill()
         running.result()
-    wanted = [f"{n}\t490000" for n in range(8)]
+    wanted = [f"{n}\t4000000" for n in range(8)]
     assert lines(local, "SELECT * FROM survived") == wanted
 
     spark.sql("SET hivelet.spark.timeout=2")
     killing = threading.Timer(1, second.kill)
     killing.start()
     with pytest.raises(hivelet.Error, match="none of the statement's tasks"):
-        spark.sql(f"INSERT OVERWRITE TABLE survived {query.replace('699', '99999')}")
+        spark.sql(f"INSERT OVERWRITE TABLE survived {query.replace('1999', '99999')}")
     killing.join()
     assert lines(local, "SELECT * FROM survived") == wanted
