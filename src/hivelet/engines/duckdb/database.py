@@ -21,8 +21,9 @@ from hivelet.functions import sql as symbols
 from hivelet.source.errors import CancelledError, Error, ExecutionError, InternalError, UnsupportedError
 
 _MAY_BE_DAMAGE = (duckdb.Error, duckdb.InvalidInputException, duckdb.InternalException)
-# DuckDB counts only its buffers against its limit, and the process needs room for the rest.
-_ENGINE_SHARE_OF_MEMORY = 0.8
+# Each of our keys, with DuckDB's option, its unit, and the share that DuckDB is given.
+# DuckDB counts only its buffers against its memory limit, and the process needs room for the rest.
+_LIMITS = (("hivelet.memory.limit", "memory_limit", "B", 0.8), ("hivelet.threads", "threads", "", 1))
 _ERROR_KIND = re.compile(r"^[\w ]+ Error: ")
 
 
@@ -159,12 +160,12 @@ class Database:
             raise error or _translate(failure) from failure
 
     def _apply_settings(self) -> None:
-        for key, option, unit in (("hivelet.memory.limit", "memory_limit", "B"), ("hivelet.threads", "threads", "")):
+        for key, option, unit, share in _LIMITS:
             limits = (self.settings.number(key) if self.settings.text(key) else 0, self.ceilings.get(key, 0))
             amount = min((limit for limit in limits if limit > 0), default=0)
             if amount != self._applied.get(key, 0):
-                share = int(amount * _ENGINE_SHARE_OF_MEMORY) if unit else amount
-                self.connection.execute(f"SET {option} = '{share}{unit}'" if amount > 0 else f"RESET {option}")
+                given = int(amount * share)
+                self.connection.execute(f"SET {option} = '{given}{unit}'" if amount > 0 else f"RESET {option}")
                 self._applied[key] = amount
 
 

@@ -25,6 +25,7 @@ from hivelet.optimizer.replay.terms import (
     substituted,
     term_of,
 )
+from hivelet.optimizer.transitive import ids_of
 from hivelet.plan import expressions as e
 from hivelet.plan import relations as r
 from hivelet.plan.joins import Side
@@ -185,7 +186,7 @@ def skeleton_of(relation: r.Relation, tested: Set[int], *, passes_windows: bool)
     match relation:
         case r.Scan() | r.Values():
             identity = relation.identity if isinstance(relation, r.Scan) else None
-            return Source(frozenset(column.id for column in relation.columns), identity)
+            return Source(frozenset(ids_of(relation)), identity)
         case r.Filter(input, condition, "where" | "having"):
             test = with_factors_pulled(term_of(condition))
             node = below(input, test)
@@ -201,7 +202,7 @@ def skeleton_of(relation: r.Relation, tested: Set[int], *, passes_windows: bool)
             return Select(below(input), {column.id: column for column in relation.columns}, copies, keys)
         case r.Aggregate(input, grouped, sets=None):
             keyed = select(input, tuple(column for column, _ in grouped), tuple(key for _, key in grouped))
-            return Group(keyed, frozenset(column.id for column in relation.columns), keyed.columns)
+            return Group(keyed, frozenset(ids_of(relation)), keyed.columns)
         case r.SetOperation("union", keeps_duplicates, inputs, columns):
             arms = tuple(renamed(arm, columns) for arm in inputs)
             union = Union(arms, frozenset.intersection(*map(_string_literals, arms)))
