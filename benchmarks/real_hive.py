@@ -67,6 +67,6 @@ def measure(bench):
         f"CREATE EXTERNAL TABLE {name} ({tables.COLUMNS}) STORED AS PARQUET LOCATION '{folder / name}';"
         for name in ("a_parquet", "b_parquet")
     )
-    # It runs one task at a time. Local tasks share one copy of the plan, and two at once garble each other's rows.
+    # It runs one task at a time: with two at once in its JVM, a reducer fails on keys that it cannot read.
     times = race(bench.hivelet(folder / "warehouse", query), cold(declared + query, large=True), runs=1)
     yield Row("Join and count(distinct) over 20M rows, Parquet", f"{PEER}, one task at a time", *times)
