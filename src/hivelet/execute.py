@@ -76,7 +76,7 @@ class Executor:
         return self._spark if self.uses_spark else self._local
 
     @property
-    def _started(self) -> bool:
+    def started(self) -> bool:
         return "database" in self.__dict__
 
     @contextmanager
@@ -96,7 +96,7 @@ class Executor:
 
     def release(self) -> None:
         """Drop the statement's scratch data."""
-        if self._started:
+        if self.started:
             self._local.forget_subqueries()
             self.database.release()
 
@@ -104,15 +104,20 @@ class Executor:
         self.job.cancel()
 
     def _interrupt(self) -> None:
-        if self._started:
+        if self.started:
             self._engine.interrupt()
 
     def progress(self) -> float | None:
         """How much of the running query is done, from 0 to 1, if that is known. Any thread may ask."""
-        return self._engine.progress() if self._started else None
+        return self._engine.progress() if self.started else None
+
+    def adopt(self, database: Database) -> None:
+        """Run on the DuckDB of a session that has ended, which is quicker than opening another."""
+        database.settings = self._host.settings
+        self.database = database
 
     def close(self) -> None:
-        if self._started:
+        if self.started:
             self._engine.close()
             self.__dict__.pop("_local", None)
             self.__dict__.pop("_spark", None)

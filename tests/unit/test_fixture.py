@@ -1,10 +1,13 @@
+import random
 import subprocess
 import sys
+from decimal import Decimal
 
 import pandas
 import pytest
 
 import hivelet
+from hivelet.testing import Hive
 
 DDL = """CREATE TABLE t (n INT, s STRING, ok BOOLEAN, day DATE,
                         tags ARRAY<STRING>, m MAP<STRING,INT>, r STRUCT<a:INT,b:STRING>)
@@ -59,6 +62,44 @@ def test_rows_that_do_not_fit_are_refused_by_cause(table, tmp_path, content, cau
     with pytest.raises(hivelet.Error, match=cause):
         table.fill("t", tmp_path / "rows.csv")
     table.assert_rows("t", [])
+
+
+@pytest.mark.parametrize("amount", [100, -100.0, 99.995, float("nan"), float("inf")])
+def test_a_number_too_large_for_its_decimal_is_refused(hive, amount):
+    hive.sql("CREATE TABLE money (amount DECIMAL(4, 2))")
+    hive.fill("money", [(99,), (-99.99,), (1.005,)])
+    with pytest.raises(hivelet.Error, match="is not decimal"):
+        hive.fill("money", [(amount,)])
+    hive.assert_rows("money", [Decimal("99"), Decimal("-99.99"), Decimal("1.01")])
+
+
+def test_a_constant_double_becomes_the_same_decimal_as_a_stored_one(hive):
+    chance = random.Random(8)
+    doubles = [round(chance.uniform(-1, 1) * 10 ** chance.randint(-3, 17), chance.choice([3, 20])) for _ in range(200)]
+    hive.sql("CREATE TABLE both_ways (x DOUBLE, d DECIMAL(20, 2))")
+    hive.fill("both_ways", [(x, x) for x in [*doubles, 2.675, -0.005, -0.0]])
+    hive.assert_rows("SELECT count(*) FROM both_ways WHERE cast(x AS DECIMAL(20, 2)) = d", [203])
+
+
+def test_nothing_passes_from_one_test_to_the_next(tmp_path):
+    results = []
+    for number in (1, 2):
+        with Hive(tmp_path / str(number), tmp_path) as hive:
+            hive.assert_rows("SHOW TABLES", [])
+            hive.assert_rows("SET hivelet.threads", ["hivelet.threads=1"])
+            with pytest.raises(hivelet.Error, match="mine"):
+                hive.sql("SELECT mine()")
+            hive.register_function("mine", lambda number=number: number, returns="int")
+            results.append(hive.sql("CREATE TABLE t AS SELECT mine() AS n; SELECT n FROM t"))
+            hive.sql("SET hivelet.threads=2; SELECT 1")
+    assert [result.to_text() for result in results] == ["1\n", "2\n"]
+
+
+def test_a_test_that_breaks_the_engine_fails_alone(tmp_path):
+    with Hive(tmp_path / "first", tmp_path) as hive, pytest.raises(hivelet.Error, match="out of memory"):
+        hive.sql("SET hivelet.memory.limit=1; SELECT explode(array(1, 2))")
+    with Hive(tmp_path / "second", tmp_path) as hive:
+        hive.assert_rows("SELECT explode(array(1, 2))", [1, 2])
 
 
 def test_a_difference_shows_only_the_rows_that_differ(hive):

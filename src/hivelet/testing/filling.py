@@ -21,6 +21,7 @@ from hivelet.syntax import tree
 from hivelet.syntax.words import quote_name
 from hivelet.types import model as t
 from hivelet.types.coercion import can_cast
+from hivelet.types.decimals import whole_digits
 from hivelet.types.python_values import constant_of
 
 Record = Mapping[str, Any]
@@ -117,6 +118,17 @@ def _csv_value(cell: str, field: t.Field | None, place: str) -> Any:
         raise Error(f"{place}: `{field.name}` is {field.type}, so its cell must be JSON, not {cell!r}") from None
 
 
+def _surely_fits(value: Any, type: t.DataType) -> bool:
+    match value, type:
+        case bool(), _:
+            return True
+        case int() | float(), t.DecimalType():
+            return bool(abs(value) <= 10 ** whole_digits(type) - 1)
+        case int(), _ if t.is_integer(type):
+            return value.bit_length() < t.INTEGER_BITS[type]
+    return isinstance(value, int | float) and t.is_floating(type)
+
+
 class _Values:
     """Python values as constants of their columns' types."""
 
@@ -165,8 +177,7 @@ class _Values:
             raise Error(f"{place}: {value!r:.100} is too long for {type}")
         if t.is_integer(type) and isinstance(value, float | str) and str(value).partition(".")[2].strip("0 "):
             raise Error(f"{place}: {value!r:.100} is not {type}")
-        fits = t.is_integer(type) and isinstance(value, int) and value.bit_length() < t.INTEGER_BITS[type]
-        if (t.is_numeric(type) or t.is_temporal(type)) and not isinstance(value, bool) and not fits:
+        if (t.is_numeric(type) or t.is_temporal(type)) and not _surely_fits(value, type):
             self._doubtful.append(
                 (str(int(value) if t.is_integer(type) and isinstance(value, float) else value), type, place)
             )

@@ -5,10 +5,11 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hivelet.engines.duckdb.connecting import connect_ahead
+from hivelet.engines.duckdb.database import Database
 from hivelet.project import find_project
 from hivelet.results import Result
 from hivelet.session import Session, open_state
@@ -20,21 +21,35 @@ from hivelet.testing import comparing, filling
 _SCRIPT_SUFFIXES = (".hql", ".sql", ".q", ".ddl")
 # Waking other threads takes longer than a test's queries do.
 _FOR_FEW_ROWS = {"hivelet.threads": "1"}
+# The last test's DuckDB, which holds none of its tables or settings. A forked child cannot use its parent's.
+_idle_by_process: dict[int, Database] = {}
 
 
 class Hive(Session):
     """A session with the variables, settings and stand-ins of the project around `folder`, but not its tables."""
 
     def __init__(self, warehouse: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> None:
-        connect_ahead()
         self._folder = Path(folder)
         project = find_project(os.fspath(folder))
         settings = {key: value for key, value in project.table("settings").items() if key != "hive.metastore.uris"}
         state = open_state(os.fspath(warehouse), project.table("variables"), _FOR_FEW_ROWS | settings)
         state.encoding = project.values.get("encoding", state.encoding)
         register_configured(state.routines, project.values.get("functions", {}), project.folder)
+        if idle := _idle_by_process.pop(os.getpid(), None):
+            state.executor.adopt(idle)
         super().__init__(state)
         self._read_by_last_job: list[str] | None = None
+
+    def close(self) -> None:
+        with self._turn:
+            executor = self._state.executor
+            database = executor.database if executor.started else None
+            super().close()
+            if database is not None:
+                # After an internal error DuckDB refuses every query, and that must fail only one test.
+                with suppress(Error):
+                    database.fetch("SELECT 1")
+                    _idle_by_process[os.getpid()] = database
 
     def load(self, *paths: str | os.PathLike[str]) -> None:
         """Run DDL files, or all the scripts in folders, in the order of their names."""
