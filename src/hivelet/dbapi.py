@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -14,6 +15,11 @@ from hivelet.source import errors
 apilevel = "2.0"
 threadsafety = 2
 paramstyle = "qmark"
+
+_INSERT_OF_ONE_ROW = re.compile(
+    r"(\s*INSERT\s+INTO\s(?:(?!--)[^?;])+\bVALUES\s*)(\(\s*\?[?,\s]*\))[\s;]*", re.IGNORECASE
+)
+_VALUES_PER_INSERT = 100_000
 
 Date, Time, Timestamp, Binary = datetime.date, datetime.time, datetime.datetime, bytes
 DateFromTicks, TimestampFromTicks = Date.fromtimestamp, Timestamp.fromtimestamp
@@ -123,9 +129,21 @@ class Cursor:
         return self
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[Sequence[object]]) -> Self:
-        """Each execution commits by itself, and an INSERT writes one file each time."""
-        for parameters in seq_of_parameters:
-            self.execute(operation, parameters)
+        """Each execution commits by itself, but `INSERT INTO … VALUES (?, …)` takes many rows at a time."""
+        insert = _INSERT_OF_ONE_ROW.fullmatch(operation)
+        if insert is None:
+            for parameters in seq_of_parameters:
+                self.execute(operation, parameters)
+            return self
+        start, row = insert.groups()
+        width, remaining = row.count("?"), iter(seq_of_parameters)
+        while batch := list(itertools.islice(remaining, max(_VALUES_PER_INSERT // width, 1))):
+            for parameters in batch:
+                if not isinstance(parameters, list | tuple) or len(parameters) != width:
+                    raise ProgrammingError(
+                        f"each row must be a list or a tuple of {width} values, not {parameters!r:.100}"
+                    )
+            self.execute(start + ", ".join([row] * len(batch)), list(itertools.chain.from_iterable(batch)))
         return self
 
     def fetchone(self) -> tuple[Any, ...] | None:

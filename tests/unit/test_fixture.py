@@ -30,6 +30,12 @@ def test_nested_values_and_omitted_columns(table):
     table.assert_rows("t", rows)
 
 
+def test_many_nested_values(table):
+    rows = [{"tags": [None] * (n % 3 * 2), "m": {"k": n} if n % 2 else {}, "r": {"a": n, "b": None}} for n in range(12)]
+    table.fill("t", [row | {"dt": "a"} for row in rows])
+    table.assert_rows("t", rows)
+
+
 def test_a_data_frame_with_missing_values(table):
     table.fill("t", pandas.DataFrame({"N": [1, None], "day": pandas.to_datetime(["2024-02-12", None]), "dt": "a"}))
     table.assert_rows("SELECT n, day FROM t", [(1, "2024-02-12"), (None, None)])
@@ -108,6 +114,14 @@ def test_a_difference_shows_only_the_rows_that_differ(hive):
     assert str(failure.value).splitlines()[1:] == ["   id  name", "-  2   NULL", "+  2   '乙'"]
     with pytest.raises(AssertionError, match="order"):
         hive.assert_rows("SELECT explode(array(1, 2))", [2, 1], ordered=True)
+
+
+def test_rows_match_in_any_order_and_each_only_once(hive):
+    query = "SELECT stack(4, 1, 0.1D, 2, 0.2D, 1, 0.3D, 1, 0.1D) AS (id, x)"
+    hive.assert_rows(query, [(1, 0.1 + 0.2), (2, 0.2), (1, 0.1), (1, 0.1)])
+    with pytest.raises(AssertionError) as failure:
+        hive.assert_rows(query, [(1, 0.3), (2, 0.2), (1, 0.1), (1, 0.3)])
+    assert str(failure.value).splitlines()[2:] == ["-  1   0.3", "+  1   0.1"]
 
 
 def test_a_job_that_reads_too_much_fails_its_test(table, tmp_path):

@@ -88,3 +88,16 @@ def test_a_cursor_follows_pep_249():
         assert frame.n.tolist() == [2, 3]
     with pytest.raises(dbapi.InterfaceError):
         cursor.execute("SELECT 1")
+
+
+def test_many_rows_go_into_one_file_or_none_do(tmp_path):
+    with dbapi.connect(tmp_path) as connection:
+        cursor = connection.cursor().execute("CREATE TABLE t (n INT, s STRING)")
+        insert, rows = "insert into t (n, s)\nvalues ( ?,? );", [(n, f"?{n}") for n in range(50)]
+        with pytest.raises(dbapi.ProgrammingError, match=r"2 values, not \(1, 'a', 2\)"):
+            cursor.executemany(insert, [*rows, (1, "a", 2), ("b",)])
+        cursor.executemany(insert, iter(rows)).executemany(insert, [])
+        assert cursor.execute("SELECT * FROM t ORDER BY n").fetchall() == rows
+        assert len(list((tmp_path / "t").iterdir())) == 1
+        cursor.executemany("INSERT OVERWRITE TABLE t VALUES (?, ?)", rows[:2])
+        assert cursor.execute("SELECT * FROM t").fetchall() == [rows[1]]

@@ -10,6 +10,7 @@ from hivelet.binder.expressions import ExpressionBinder
 from hivelet.binder.queries import require_equal_widths
 from hivelet.binder.scope import Scope
 from hivelet.binder.sources import bind_source, project
+from hivelet.binder.value_lists import value_list
 from hivelet.plan import expressions as e
 from hivelet.plan import relations as r
 from hivelet.plan.statements import Write
@@ -70,7 +71,7 @@ def _branch(compilation: Compilation, target: tree.TableTarget | tree.DirectoryT
     fields = table.columns + table.partition_keys[len(static) :]
     given = _listed_fields(table, target, fields)
     if isinstance(query, tree.Values):
-        rows: r.Relation = _values(compilation, table, query, given)
+        rows = _values(compilation, table, query, given)
     else:
         rows = compilation.query(query)
         _require_width(table, given, len(rows.columns), target.span)
@@ -142,17 +143,13 @@ def _require_width(table: Table, fields: Sequence[t.Field], width: int, span: Sp
         raise SemanticError(problem, span, remedy="the columns are, in order: " + ", ".join(f.name for f in fields))
 
 
-def _values(compilation: Compilation, table: Table, node: tree.Values, fields: Sequence[t.Field]) -> r.Values:
+def _values(compilation: Compilation, table: Table, node: tree.Values, fields: Sequence[t.Field]) -> r.Relation:
     require_equal_widths(node)
     _require_width(table, fields, len(node.rows[0]), node.span)
     binder = ExpressionBinder(compilation, Scope(), "VALUES")
-    columns, cells = [], []
+    cells = []
     for field, nodes in zip(fields, zip(*node.rows, strict=True), strict=True):
         default = constraints.default_of(compilation, table, field)
         values = [default if constraints.asks_for_default(node) else binder.bind(node) for node in nodes]
-        # A column of one type is converted as a whole, which is much less SQL than a cast in every cell.
-        types = {value.type for value in values} - {t.VOID}
-        column = t.Field(field.name, types.pop() if len(types) == 1 else field.type)
-        columns.append(e.new_column(column.name, column.type))
-        cells.append([constraints.stored(value, column, node.span) for value in values])
-    return r.Values(tuple(columns), tuple(zip(*cells, strict=True)))
+        cells.append([constraints.stored(value, field, node.span) for value in values])
+    return value_list(compilation.environment, fields, cells)

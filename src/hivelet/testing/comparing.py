@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -14,6 +15,7 @@ from hivelet.results import Result
 from hivelet.source.errors import Error, suggest
 
 _SHOWN = 20
+_EXACT = (int, str, bytes, type(None))
 _Row = Sequence[Any]
 
 
@@ -31,13 +33,7 @@ def difference(result: Result, expected: Sequence[Any], *, ordered: bool) -> str
     for row in expected:
         if len(row) != len(columns):
             return f"the result has {len(columns)} columns ({', '.join(columns)}), and {row!r} has {len(row)}"
-    missing, surplus = [], list(actual)
-    for row in expected:
-        match = next((position for position, other in enumerate(surplus) if _same(row, other)), None)
-        if match is None:
-            missing.append(row)
-        else:
-            del surplus[match]
+    missing, surplus = _unmatched(expected, actual, len(columns))
     if missing or surplus:
         title = f"of {len(expected)} rows, {len(missing)} are missing (-), and {len(surplus)} others came (+)"
         return _report(title, columns, missing, surplus)
@@ -45,6 +41,24 @@ def difference(result: Result, expected: Sequence[Any], *, ordered: bool) -> str
         if ordered and not _same(row, other):
             return _report(f"the rows are right, but their order differs from row {number} on", columns, [row], [other])
     return None
+
+
+def _unmatched(expected: Sequence[_Row], actual: Sequence[_Row], width: int) -> tuple[list[_Row], list[_Row]]:
+    """A row is compared only with those that equal it in the columns where nothing but equality will do."""
+    exact = [at for at in range(width) if all(isinstance(row[at], _EXACT) for row in (*expected, *actual))]
+    alike: dict[_Row, list[int]] = defaultdict(list)
+    for number, row in enumerate(actual):
+        alike[tuple(row[at] for at in exact)].append(number)
+    missing, surplus = [], dict(enumerate(actual))
+    for row in expected:
+        candidates = alike[tuple(row[at] for at in exact)]
+        match = next((number for number in candidates if _same(row, actual[number])), None)
+        if match is None:
+            missing.append(row)
+        else:
+            candidates.remove(match)
+            del surplus[match]
+    return missing, list(surplus.values())
 
 
 def _same(expected: Any, actual: Any) -> bool:
