@@ -71,3 +71,10 @@ def test_a_long_set_keeps_the_order_of_first_occurrence(session):
     words = [str(number) for number in random.Random(1).choices(range(300), k=1000)]
     query = f"SELECT concat_ws(',', collect_set(x)) FROM (SELECT explode(split('{','.join(words)}', ',')) x) t"
     assert session.sql(query).to_text().strip() == ",".join(dict.fromkeys(words))
+
+
+def test_a_query_may_have_hundreds_of_distinct_counts(session):
+    session.sql("CREATE TABLE visits (shop INT, day INT, visitor STRING)")
+    session.sql("INSERT INTO visits VALUES (1, 0, 'a'), (1, 100, 'a'), (1, 150, 'b')")
+    counts = ", ".join(f"count(DISTINCT if(day <= {day}, visitor, NULL))" for day in range(200))
+    assert session.sql(f"SELECT {counts} FROM visits GROUP BY shop").fetchall() == [(1,) * 150 + (2,) * 50]

@@ -24,6 +24,8 @@ _MAY_BE_DAMAGE = (duckdb.Error, duckdb.InvalidInputException, duckdb.InternalExc
 # Each of our keys, with DuckDB's option, its unit, and the share that DuckDB is given.
 # DuckDB counts only its buffers against its memory limit, and the process needs room for the rest.
 _LIMITS = (("hivelet.memory.limit", "memory_limit", "B", 0.8), ("hivelet.threads", "threads", "", 1))
+# DuckDB speeds up DISTINCT aggregates by joining a query for each, and planning some hundred such joins never ends.
+_MAX_REWRITTEN_DISTINCTS = 32
 _ERROR_KIND = re.compile(r"^[\w ]+ Error: ")
 
 
@@ -68,6 +70,7 @@ class Database:
         self._registered: list[str] = []
         self._functions: set[str] = set()
         self._applied: dict[str, int] = {}
+        self._disabled_optimizers = ""
         # The most memory and threads that a server has granted, by their settings' keys.
         self.ceilings: dict[str, int] = {}
         # Python code that DuckDB calls back leaves its error here, since DuckDB keeps only the text.
@@ -91,6 +94,7 @@ class Database:
 
     def _prepared(self, sql: str) -> str:
         self._apply_settings()
+        self._choose_optimizers(sql)
         for function in python.called_in(sql):
             if function.name not in self._functions:
                 from hivelet.engines.duckdb.callbacks import register_function
@@ -167,6 +171,12 @@ class Database:
                 given = int(amount * share)
                 self.connection.execute(f"SET {option} = '{given}{unit}'" if amount > 0 else f"RESET {option}")
                 self._applied[key] = amount
+
+    def _choose_optimizers(self, sql: str) -> None:
+        disabled = "distinct_aggregate_rewrite" if sql.count("(DISTINCT ") > _MAX_REWRITTEN_DISTINCTS else ""
+        if disabled != self._disabled_optimizers:
+            self.connection.execute(f"SET disabled_optimizers = '{disabled}'")
+            self._disabled_optimizers = disabled
 
 
 def _close(connection: duckdb.DuckDBPyConnection, scratch: str, owner: int) -> None:
