@@ -11,6 +11,7 @@ from hivelet.binder.ordering import order_output
 from hivelet.binder.scope import Enclosing, Scope
 from hivelet.binder.selects import bind_select
 from hivelet.binder.sources import project
+from hivelet.binder.value_lists import value_list
 from hivelet.plan import expressions as e
 from hivelet.plan import relations as r
 from hivelet.source.errors import SemanticError
@@ -88,14 +89,13 @@ def _values(compilation: Compilation, node: tree.Values) -> r.Relation:
     binder = ExpressionBinder(compilation, Scope(), "VALUES")
     require_equal_widths(node)
     rows = [[binder.bind(value) for value in row] for row in node.rows]
-    columns = []
+    fields, cells = [], []
     for position, values in enumerate(zip(*rows, strict=True), 1):
         types = list(dict.fromkeys(value.type for value in values))
-        columns.append(e.new_column(f"col{position}", _common_type(compilation, types, f"value {position}", node.span)))
-    converted = (
-        tuple(calls.convert(value, column.type) for value, column in zip(row, columns, strict=True)) for row in rows
-    )
-    return r.Values(tuple(columns), tuple(converted))
+        type = _common_type(compilation, types, f"value {position}", node.span)
+        fields.append(t.Field(f"col{position}", type))
+        cells.append([calls.convert(value, type) for value in values])
+    return value_list(compilation.environment, fields, cells)
 
 
 def require_equal_widths(node: tree.Values) -> None:

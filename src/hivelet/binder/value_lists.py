@@ -28,7 +28,8 @@ def value_list(
             stored[column] = members
             parts.append(calls.convert(e.ColumnRef(column), field.type))
         named.append((field.name, calls.call(environment, "coalesce", *parts) if len(parts) > 1 else parts[0]))
-    return project(r.Values(tuple(stored), tuple(zip(*stored.values(), strict=True))), named)
+    rows = r.Values(tuple(stored), tuple(zip(*stored.values(), strict=True)))
+    return rows if all(isinstance(value, e.ColumnRef) for _, value in named) else project(rows, named)
 
 
 def _by_type_before_cast(values: Sequence[e.Expression], target: t.DataType) -> dict[t.DataType, list[e.Expression]]:
